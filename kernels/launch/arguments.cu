@@ -31,6 +31,13 @@ extern "C" __global__ void echo_scalars(scalars value, scalars *out)
         *out = value;
 }
 
+// The pointer comes first, and stays whole if a launch passes only half of the bytes.
+extern "C" __global__ void echo_trailing_scalars(scalars *out, scalars value)
+{
+    if (out)
+        *out = value;
+}
+
 extern "C" __global__ void echo_small_blob(unsigned char *out,
                                            const __grid_constant__ blob<SMALL_BLOB> value)
 {

@@ -82,13 +82,18 @@ TEST(driver, legacy_launch, shape, .needs = GPU, .over = {AXIS(calls)},
 TEST(driver, legacy_launch, argument_size, .needs = GPU, .over = {AXIS(calls)},
      .promise = "A launch passes as many bytes of arguments as were asked for last.")
 {
-    struct launch *launch = new_legacy_launch(SURVEY_FILE, "take_survey");
-    struct buffer *report = add_survey_arguments(launch);
+    struct launch *launch = new_legacy_launch("launch/arguments.cu", "echo_trailing_scalars");
+    struct buffer *echo = new_buffer(DEVICE, sizeof(struct scalars));
+
+    random_fill(echo->model, echo->size);
+    ADD_SCALAR(launch, echo->device);
+    add_launch_argument(launch, echo->model, echo->size, _Alignof(struct scalars));
     store_shape(launch);
-    store_arguments_up_to(launch, sizeof report->device);
+    store_arguments_up_to(launch, sizeof echo->device);
     OK(cuParamSetSize(launch->function, (unsigned)launch->packed_size));
     OK(ROW(calls)->submit(launch));
-    expect_survey_of(launch, report);
+    finish(launch->stream);
+    EXPECT_BUFFER(echo);
 }
 
 TEST(driver, legacy_launch, opted_in_shared_limit, .needs = GPU, .over = {AXIS(calls)},

@@ -1,4 +1,5 @@
 /* Allocating and freeing, whatever the allocator. */
+#include "fixtures/footprint.h"
 #include "suites/twin/alloc_support.h"
 #include "suites/twin/huge_support.h"
 

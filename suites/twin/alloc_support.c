@@ -1,4 +1,4 @@
-/* Every plain allocator, and evidence that memory was given back. */
+/* Every plain allocator, and the free that goes with it. */
 #include "suites/twin/alloc_support.h"
 
 static struct status device_memory_of(void **memory, size_t size, unsigned flags)
@@ -119,49 +119,4 @@ void expect_unknown_address(const void *address)
 
     FAILS(cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, (uintptr_t)address),
           CUDA_ERROR_INVALID_VALUE);
-}
-
-static int64_t free_device_memory(void)
-{
-    size_t available = 0, total = 0;
-
-    TWIN(cuMemGetInfo(&available, &total), cudaMemGetInfo(&available, &total));
-    return (int64_t)available;
-}
-
-/* Page tables, and the tiling of arrays, take a little more than was asked for. */
-static bool is_about(int64_t change, size_t size)
-{
-    return change >= (int64_t)size && change <= (int64_t)(size + size / 16);
-}
-
-/* Other processes move free memory in bursts, and another copy of the suite may be in step with
- * this one. So the pause grows, and differs between processes. */
-static void pause_before_attempt(int attempt)
-{
-    host_sleep(attempt * (1 + (double)(host_process_id() % 7) / 7) / 1000);
-}
-
-void expect_accounted(size_t size, void *(*take)(size_t size), void (*give_back)(void *taken))
-{
-    enum { ATTEMPTS = 60 };
-    int64_t fall = 0, rise = 0;
-
-    /* Each change needs only one undisturbed sighting. */
-    for (int i = 0; i < ATTEMPTS && !(is_about(fall, size) && is_about(rise, size)); i++) {
-        pause_before_attempt(i);
-
-        int64_t before = free_device_memory();
-        void *taken = take(size);
-        int64_t during = free_device_memory();
-
-        give_back(taken);
-        if (!is_about(rise, size))
-            rise = free_device_memory() - during;
-        if (!is_about(fall, size))
-            fall = before - during;
-    }
-    EXPECT_THAT(is_about(fall, size) && is_about(rise, size),
-                "free memory fell by %lld bytes and rose by %lld, not by about %zu",
-                (long long)fall, (long long)rise, size);
 }

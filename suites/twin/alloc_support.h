@@ -25,8 +25,4 @@ void free_memory(enum memory kind, void *memory);
 /* The driver no longer knows the address. */
 void expect_unknown_address(const void *address);
 
-/* Calls take(), then give_back(), until the device's free memory is seen to fall by about `size`
- * and to rise again. Other processes move it too, so a few attempts may be needed. Be ALONE. */
-void expect_accounted(size_t size, void *(*take)(size_t size), void (*give_back)(void *taken));
-
 #endif

@@ -1,5 +1,5 @@
 /* Creating, describing and destroying arrays. */
-#include "suites/twin/alloc_support.h"
+#include "fixtures/footprint.h"
 #include "suites/twin/array_support.h"
 #include "suites/twin/huge_support.h"
 

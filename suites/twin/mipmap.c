@@ -1,5 +1,5 @@
 /* Mipmapped arrays and their levels. */
-#include "suites/twin/alloc_support.h"
+#include "fixtures/footprint.h"
 #include "suites/twin/array_support.h"
 
 static void expect_levels(const struct mipmap *mipmap)

@@ -45,7 +45,7 @@ TWIN_TEST(default_stream, leaves_independent, .needs = GATES, .where = pair_is_i
     CUstream earlier = stream_from(ROW(stream_sources)), later = stream_from(later_source());
     struct buffer *words = new_step_buffer();
 
-    refresh_default_streams();
+    prepare_to_run_freely(later);
     struct held_step held = hold_step(earlier);
 
     expect_runs_freely(later, words);

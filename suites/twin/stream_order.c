@@ -78,7 +78,7 @@ TWIN_TEST(stream, synchronize_ignores_others, .needs = GATES, .over = {AXIS(stre
     CUstream stream = stream_from(ROW(stream_sources)), other = new_stream();
     struct buffer *words = new_step_buffer();
 
-    refresh_default_streams();
+    prepare_to_run_freely(stream);
     hold_step(other);
     queue_modelled_step(stream, words, 5);
     BOTH(StreamSynchronize, stream);

@@ -126,6 +126,17 @@ void refresh_default_streams(void)
     end_shelter();
 }
 
+void prepare_to_run_freely(CUstream stream)
+{
+    const struct buffer *words = new_step_buffer();
+
+    refresh_default_streams();
+    begin_shelter();
+    queue_step(stream, words, 4);
+    finish(stream);
+    end_shelter();
+}
+
 void expect_runs_freely(CUstream stream, struct buffer *words)
 {
     queue_modelled_step(stream, words, 3);

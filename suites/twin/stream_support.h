@@ -47,6 +47,10 @@ void expect_follows(CUstream later, struct held_step held);
  * stream must run freely calls this before it closes a gate. */
 void refresh_default_streams(void);
 
+/* The same, and then the stream does some work. Its next work would otherwise wait implicitly for
+ * the last of a default stream, in a queue that the held stream may have taken over by then. */
+void prepare_to_run_freely(CUstream stream);
+
 /* Checks that work on the stream completes while every closed gate stays closed. */
 void expect_runs_freely(CUstream stream, struct buffer *words);
 

@@ -3,8 +3,8 @@
 
 #include <errno.h>
 
-/* With cuFile 1.15, a stream may finish ahead of its transfer in a process that has used pinned
- * memory before: see docs/findings.md. So every test here that queues one is FRESH. */
+/* With cuFile 1.15, a stream may finish ahead of its transfer once another stream has been
+ * deregistered, as follows_another_stream shows. So every test here that queues one is FRESH. */
 
 /* cuFile reads and writes these when the transfer runs, so they must outlast a failure. */
 struct queued {
@@ -173,6 +173,35 @@ TEST(cufile, stream, reads_arguments_late, .needs = STORAGE | GATES, .traits = F
     model_transfer(CUFILE_READ, file, buffer, queued->span);
     EXPECT_EQ(queued->done, queued->span.size);
     EXPECT_BUFFER(buffer);
+}
+
+/* A stream that finishes early races with its read, and loses in about nine turns of ten. */
+TEST(cufile, stream, follows_another_stream, .needs = STORAGE, .traits = FRESH,
+     .promise = "A stream waits for its read, whatever streams were registered before it.")
+{
+    const struct span whole = {256 * PAGE, 0, 0};
+    struct data_file *file = new_data_file(whole.size);
+    struct buffer *buffer = new_registered_buffer(whole.size);
+
+    for (int turn = 0; turn < 24; turn++) {
+        doing("turn %d", turn);
+        fill_buffer(buffer, 0);
+        CUstream stream = new_file_stream(0);
+        const struct queued *queued = queue_transfer(stream, CUFILE_READ, file, buffer, whole);
+
+        finish(stream);
+        ssize_t done = queued->done;
+        bool early = done == 0 || memcmp(read_buffer(buffer), file->model, whole.size) != 0;
+        if (early)
+            host_sleep(0.1); /* the read still has the file and the buffer */
+        KNOWN_DEPARTURE(early && turn > 0,
+                        "a read should be complete when its stream is; once another stream has "
+                        "been deregistered, the stream finishes without the data (cuFile 1.15)");
+        EXPECT_EQ(done, whole.size);
+        EXPECT_THAT(!early, "the buffer did not hold the file when the stream finished");
+        disown(stream);
+        release_registration(stream);
+    }
 }
 
 TEST(cufile, stream, registers_once, .needs = STORAGE,

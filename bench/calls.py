@@ -96,13 +96,17 @@ def python_round(driver: Any, case: Case, scene: Scene) -> float:
     return taken / len(calls)
 
 
-def medians(ways: list[Callable[[], float]], rounds: int) -> list[float]:
+def sample(ways: list[Callable[[], float]], rounds: int) -> list[list[float]]:
     """The ways take turns, and turns at going first, so that drift favours none."""
     samples: list[list[float]] = [[] for _ in ways]
     for turn in range(rounds * len(ways)):
         way = (turn + turn // len(ways)) % len(ways)
         samples[way].append(ways[way]())
-    return [statistics.median(values) for values in samples]
+    return samples
+
+
+def medians(ways: list[Callable[[], float]], rounds: int) -> list[float]:
+    return [statistics.median(values) for values in sample(ways, rounds)]
 
 
 def row(title: str, *cells: str) -> None:
@@ -160,14 +164,16 @@ def compare_first_call(folder: Path, module: str) -> None:
         return float(subprocess.check_output(command, env=environment)) * 1e3
 
     try:
-        bare, cubind = medians(
+        bare, cubind = sample(
             [lambda: first_call("dlopen"), lambda: first_call("cubind")], PROCESSES
         )
     except subprocess.CalledProcessError:
         row(module, " the system loader finds no usable library")
         return
-    more = cubind - bare
-    row(module, f"{bare:.3f}", f"{cubind:.3f}", f"{more:+.3f}", verdict(more <= 0.3))
+    # The host's load drifts by more than the difference, but hardly between the two of a round.
+    more = statistics.median(ours - theirs for theirs, ours in zip(bare, cubind, strict=True))
+    times = (f"{statistics.median(values):.3f}" for values in (bare, cubind))
+    row(module, *times, f"{more:+.3f}", verdict(more <= 0.3))
 
 
 def main() -> None:

@@ -1,10 +1,11 @@
 /* The GPU's memory and the processes that hold it, followed through a real allocation. */
+#include "fixtures/footprint.h"
 #include "suites/nvml/query_support.h"
 
 /* Whole pages on every GPU, and a size that nothing else is likely to take at the same moment. */
 #define BLOCK_SIZE ((size_t)334 << 20)
 
-enum { MAX_PROCESSES = 512, MAX_ATTEMPTS = 100 };
+enum { MAX_PROCESSES = 512 };
 
 static const nvmlMemory_v2_t *memory_now(void)
 {
@@ -35,24 +36,29 @@ static bool differ_by_a_block(const nvmlMemory_v2_t *less, const nvmlMemory_v2_t
     return more->used - less->used == BLOCK_SIZE && less->free - more->free == BLOCK_SIZE;
 }
 
+/* Other programs move the figures too, so one undisturbed sight of each change is enough. */
+static bool grew, shrank;
+
+static bool grows_and_shrinks(void)
+{
+    const nvmlMemory_v2_t *before = memory_now();
+    CUdeviceptr block = new_device_memory(BLOCK_SIZE);
+    const nvmlMemory_v2_t *during = memory_now();
+
+    release_device_memory(block);
+    const nvmlMemory_v2_t *after = memory_now();
+
+    doing("used memory went from %llu to %llu and %llu", before->used, during->used, after->used);
+    grew |= differ_by_a_block(before, during);
+    shrank |= differ_by_a_block(after, during);
+    return grew && shrank;
+}
+
 TEST(nvml, memory, follows_an_allocation, .needs = MONITOR, .traits = ALONE, .device_mib = 1024,
      .promise = "An allocation moves exactly its size from free to used memory until it is freed.")
 {
-    /* Other programs move the figures too, so one undisturbed sight of each change is enough. */
-    bool grew = false, shrank = false;
-
-    for (int attempt = 0; attempt < MAX_ATTEMPTS && !(grew && shrank); attempt++) {
-        const nvmlMemory_v2_t *before = memory_now();
-        CUdeviceptr block = new_device_memory(BLOCK_SIZE);
-        const nvmlMemory_v2_t *during = memory_now();
-
-        release_device_memory(block);
-        doing("used memory went from %llu to %llu", before->used, during->used);
-        grew |= differ_by_a_block(before, during);
-        shrank |= differ_by_a_block(memory_now(), during);
-    }
-    EXPECT(grew);
-    EXPECT(shrank);
+    grew = shrank = false;
+    expect_footprint(grows_and_shrinks);
 }
 
 TEST(nvml, memory, bar1_adds_up, .needs = MONITOR,

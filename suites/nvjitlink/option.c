@@ -94,6 +94,7 @@ TEST(nvjitlink, option, keeps_what_is_listed, .needs = NVRTC | NVJITLINK, .over 
 }
 
 TEST(nvjitlink, option, stack_protector_adds_code, .needs = NVRTC | NVJITLINK,
+     .functions = "nvJitLinkCreate",
      .promise = "The stack protector adds checks to a function with an array on its stack.")
 {
     struct image unit = relocatable_unit(kernel_source(FEATURES), CODE_LTOIR, OFFLINE_ARCH);

@@ -5,6 +5,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 static char *task_key(const char *test, int device, int round)
 {
@@ -36,19 +37,39 @@ static void add_task(struct schedule *schedule, struct task task, const json_t *
     free(key);
 }
 
-enum lane lane_of(const struct test_case *test_case)
+static bool only_compiles(const struct test_case *test_case)
 {
-    unsigned traits = case_traits(test_case);
+    unsigned needs = case_needs(test_case);
 
-    if (traits & (ALONE | FRESH))
-        return traits & ALONE ? LANE_ALONE : LANE_FRESH;
-    if (traits & NO_JIT_CACHE)
+    return needs & (NVRTC | NVJITLINK | NVVM | NVFATBIN) && !(needs & GPU);
+}
+
+static bool uses_storage(const struct test_case *test_case)
+{
+    return (case_needs(test_case) & (CUFILE | GPU)) == (CUFILE | GPU);
+}
+
+static bool uses_graphics(const struct test_case *test_case)
+{
+    return strstr(test_case->test->file, "suites/api/graphics/") != NULL;
+}
+
+enum lane warm_lane_of(const struct test_case *test_case)
+{
+    if (case_traits(test_case) & NO_JIT_CACHE)
         return LANE_UNCACHED;
     if (uses_storage(test_case))
         return LANE_STORAGE;
     if (uses_graphics(test_case))
         return LANE_GRAPHICS;
     return only_compiles(test_case) ? LANE_TOOLKIT : LANE_WARM;
+}
+
+enum lane lane_of(const struct test_case *test_case)
+{
+    const unsigned traits = case_traits(test_case);
+
+    return traits & ALONE ? LANE_ALONE : traits & FRESH ? LANE_FRESH : warm_lane_of(test_case);
 }
 
 long long seed_of_round(const struct options *options, int round)

@@ -18,6 +18,9 @@ enum lane {
 
 enum lane lane_of(const struct test_case *test_case);
 
+/* Its lane, were it neither ALONE nor FRESH. */
+enum lane warm_lane_of(const struct test_case *test_case);
+
 /* One case, on one device, in one round. */
 struct task {
     const struct test_case *test_case;

@@ -16,23 +16,6 @@ bool is_perf(const struct test_case *test_case)
     return starts_with(test_case->name, "perf.");
 }
 
-bool only_compiles(const struct test_case *test_case)
-{
-    unsigned needs = case_needs(test_case);
-
-    return needs & (NVRTC | NVJITLINK | NVVM | NVFATBIN) && !(needs & GPU);
-}
-
-bool uses_storage(const struct test_case *test_case)
-{
-    return (case_needs(test_case) & (CUFILE | GPU)) == (CUFILE | GPU);
-}
-
-bool uses_graphics(const struct test_case *test_case)
-{
-    return strstr(test_case->test->file, "suites/api/graphics/") != NULL;
-}
-
 static bool is_named_by(const char *glob, const struct test_case *test_case)
 {
     return (!is_perf(test_case) || starts_with(glob, "perf")) &&

@@ -33,13 +33,4 @@ void selection_free(struct selection *selection);
 struct case_list list_cases(const struct test_case *cases, size_t count);
 
 bool is_perf(const struct test_case *test_case);
-
-/* Whether it needs one of the toolkit's compilers, and no GPU. */
-bool only_compiles(const struct test_case *test_case);
-
-/* Whether it opens cuFile on a GPU. */
-bool uses_storage(const struct test_case *test_case);
-
-/* Whether it is of the area that starts Vulkan and OpenGL. */
-bool uses_graphics(const struct test_case *test_case);
 bool selects_any_of(const char *glob, const struct case_list *list);

@@ -3,7 +3,7 @@
 #include "os/supervision.h"
 #include "os/system.h"
 #include "runner/base/errors.h"
-#include "runner/plan/selection.h"
+#include "runner/plan/schedule.h"
 #include "runner/workers/driver_choice.h"
 #include "runner/workers/slot.h"
 #include "runner/workers/variables.h"
@@ -158,33 +158,24 @@ void supervisor_abandon(struct supervisor *supervisor, const void *context)
             kill_worker(&supervisor->workers[i]);
 }
 
-static bool has_trait(const struct job *job, enum trait trait)
+static enum lane lane_of_job(const struct job *job)
 {
-    return job->test_case && case_traits(job->test_case) & trait;
+    return job->test_case ? warm_lane_of(job->test_case) : LANE_WARM;
 }
 
-/* A driver reads only once whether to cache compiled PTX. What other tests leave in a process can
- * make a wait four times as slow, so perf keeps apart. Workers that only compile never pay for a
- * context, and only one pays for starting cuFile, or Vulkan and OpenGL. */
-enum purpose { ANY_TEST, UNCACHED, PERF, COMPILING, STORAGE, GRAPHICS };
-
-static enum purpose purpose_of(const struct job *job)
+static bool measures(const struct job *job)
 {
-    if (has_trait(job, NO_JIT_CACHE))
-        return UNCACHED;
-    if (job->test_case && is_perf(job->test_case))
-        return PERF;
-    if (job->test_case && uses_storage(job->test_case))
-        return STORAGE;
-    if (job->test_case && uses_graphics(job->test_case))
-        return GRAPHICS;
-    return job->test_case && only_compiles(job->test_case) ? COMPILING : ANY_TEST;
+    return job->test_case && is_perf(job->test_case);
 }
 
-/* A worker serves one device and one purpose all its life. */
+/* A worker serves one device and one lane all its life: a driver reads only once whether to cache
+ * compiled PTX, workers that only compile never pay for a context, and only one pays for starting
+ * cuFile, or Vulkan and OpenGL. What other tests leave in a process can make a wait four times as
+ * slow, so perf keeps apart. */
 static bool may_share_a_worker(const struct job *one, const struct job *other)
 {
-    return one->device == other->device && purpose_of(one) == purpose_of(other);
+    return one->device == other->device && lane_of_job(one) == lane_of_job(other) &&
+           measures(one) == measures(other);
 }
 
 /* If no idle worker fits and there are enough of them, one makes way. */
@@ -217,7 +208,8 @@ static void clear_the_gpu_for(struct supervisor *supervisor, const struct worker
 
 void supervisor_submit(struct supervisor *supervisor, const struct job *job)
 {
-    bool fresh = job->fresh || job->background || has_trait(job, FRESH);
+    bool fresh =
+        job->fresh || job->background || (job->test_case && (case_traits(job->test_case) & FRESH));
     struct worker *worker = NULL;
 
     if (!fresh)

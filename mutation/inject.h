@@ -9,7 +9,7 @@
  * is '-' if a call of that function under test was refused, which disqualifies the case.
  *
  * When a mutant makes a case fail, the case runs again without it. The reply is UNSOUND if it
- * fails then too: an earlier mutant has spoiled the worker, and the failure shows nothing. It is
+ * fails then too: some mutant has spoiled the worker, and the failure shows nothing yet. It is
  * NO_EFFECT if the case passes and has not triggered the mutant. */
 #define SURVEY "survey"
 #define UNSOUND "unsound"

@@ -71,7 +71,8 @@ static json_t *describe(const struct trial *trial, uint64_t seed)
         "mutation", mutation_names[mutant->kind], "target", mutant->target, "trigger", trigger,
         "effect", mutant->effect, "fate", fate_names[trial->status], "covering",
         (json_int_t)trial->covering, "tried", (json_int_t)trial->tried, "seconds", trial->seconds,
-        "caught_by", trial->caught_by, "reason", trial->reason, "faulted", trial->faulted);
+        "caught_by", trial->caught_by, "reason", trial->caught_by ? trial->reason : NULL, "faulted",
+        trial->faulted);
 
     free(trigger);
     return line;

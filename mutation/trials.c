@@ -6,16 +6,15 @@
 #include "mutation/lanes.h"
 #include "mutation/trigger.h"
 #include "os/system.h"
+#include "runner/base/options.h"
 #include "runner/base/text.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* The GPU is shared: a campaign stops before it becomes a stream of faults. */
 enum { MOST_FAULTS = 12 };
-
-/* Longer than a gate's own limit, plus a multiple of the case's usual time. */
-enum { BASE_SECONDS = 8, SLOWDOWN = 6 };
 
 /* This many mutants may wait for their lanes before no more are begun. */
 enum { MOST_WAITING = 64 };
@@ -23,11 +22,15 @@ enum { MOST_WAITING = 64 };
 /* No mutant is begun in this part of the time. */
 #define LAST_PART 0.15
 
+/* A worker checks a failure by running the case again with no mutant. If it dies first, or that
+ * fails too, an earlier mutant may be to blame, or this one, or neither. New workers tell which. */
+enum attempt { IN_ANY_WORKER, IN_NEW_WORKER, WITH_NO_MUTANT };
+
 struct turn {
     struct trial *trial;
     uint64_t lot;
     bool running;
-    bool needs_fresh_worker;
+    enum attempt attempt;
     struct roster *roster;
 };
 
@@ -56,42 +59,65 @@ static const struct covering_case *next_case(const struct trial *trial)
     return &trial->cases[trial->tried];
 }
 
+static void end_case(struct turn *turn, bool caught)
+{
+    struct trial *trial = turn->trial;
+
+    turn->attempt = IN_ANY_WORKER;
+    if (caught) {
+        trial->status = CAUGHT;
+        trial->caught_by = next_case(trial)->test_case->name;
+    }
+    if (++trial->tried == trial->case_count && !caught)
+        trial->status = trial->took_effect ? SURVIVED : UNEXERCISED;
+}
+
+static void note_failure(struct turn *turn, const char *reason)
+{
+    struct trial *trial = turn->trial;
+
+    free(trial->reason);
+    trial->reason = printable(reason, strlen(reason));
+    trial->faulted = is_gpu_fault(trial->reason);
+    turn->roster->faults += trial->faulted;
+}
+
 static void on_outcome(void *context, const struct outcome *outcome)
 {
     struct turn *turn = context;
     struct trial *trial = turn->trial;
-    bool unsound = strcmp(outcome->reply, UNSOUND) == 0;
+    const enum verdict verdict = outcome->result->verdict;
 
     leave_lane(turn->roster->campaign, next_case(trial)->test_case);
     turn->running = false;
-    trial->took_effect |= strcmp(outcome->reply, NO_EFFECT) != 0;
     trial->seconds += outcome->seconds;
-    turn->needs_fresh_worker = unsound && !turn->needs_fresh_worker;
-    if (turn->needs_fresh_worker)
+    if (turn->attempt == WITH_NO_MUTANT) {
+        end_case(turn, verdict == VERDICT_PASS);
         return;
-    if (outcome->result->verdict == VERDICT_FAIL && !unsound) {
-        trial->status = CAUGHT;
-        trial->caught_by = next_case(trial)->test_case->name;
-        trial->reason = printable(outcome->result->reason, strlen(outcome->result->reason));
-        trial->faulted = is_gpu_fault(trial->reason);
-        turn->roster->faults += trial->faulted;
     }
-    if (++trial->tried == trial->case_count && trial->status != CAUGHT)
-        trial->status = trial->took_effect ? SURVIVED : UNEXERCISED;
+    trial->took_effect |= strcmp(outcome->reply, NO_EFFECT) != 0;
+    if (verdict == VERDICT_FAIL)
+        note_failure(turn, outcome->result->reason);
+    if (outcome->end != JOB_FINISHED || strcmp(outcome->reply, UNSOUND) == 0)
+        turn->attempt++;
+    else
+        end_case(turn, verdict == VERDICT_FAIL);
 }
 
+/* A case has as long as a run gives it, so only what a run would report is caught. */
 static void take_turn(struct campaign *campaign, struct turn *turn)
 {
-    const struct covering_case *covering = next_case(turn->trial);
+    const struct test_case *test_case = next_case(turn->trial)->test_case;
     char *number = format_string("%td", turn->trial->mutant - mutants);
 
     turn->running = true;
-    submit_in_lane(campaign, (struct job){.test_case = covering->test_case,
-                                          .input = number,
-                                          .seconds = BASE_SECONDS + SLOWDOWN * covering->seconds,
-                                          .fresh = turn->needs_fresh_worker,
-                                          .on_outcome = on_outcome,
-                                          .context = turn});
+    submit_in_lane(campaign,
+                   (struct job){.test_case = test_case,
+                                .input = turn->attempt == WITH_NO_MUTANT ? SURVEY : number,
+                                .seconds = fmax(DEFAULT_TIMEOUT, test_case->test->seconds),
+                                .fresh = turn->attempt != IN_ANY_WORKER,
+                                .on_outcome = on_outcome,
+                                .context = turn});
     free(number);
 }
 

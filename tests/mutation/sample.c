@@ -64,6 +64,35 @@ TEST(nvrtc, sample, spoiled, .needs = NVRTC, .promise = "Passes only once in eac
     EXPECT_EQ(++runs, 1);
 }
 
+TEST(nvrtc, sample, crashing, .needs = NVRTC, .promise = "Crashes on a missing result.")
+{
+    if (!nvrtcGetErrorString(NVRTC_SUCCESS))
+        abort();
+    EXPECT_TEXT(nvrtcGetErrorString(NVRTC_SUCCESS), "NVRTC_SUCCESS");
+}
+
+TEST(nvjitlink, sample, crashing_anyway, .needs = NVJITLINK,
+     .promise = "Passes only in the survey.")
+{
+    FILE *first_time = fopen("survived", "wx");
+    unsigned major = 0, minor = 0;
+
+    OK(nvJitLinkVersion(&major, &minor));
+    if (!first_time)
+        abort();
+    EXPECT_EQ(fclose(first_time), 0);
+}
+
+TEST(nvfatbin, sample, spoiled_by_mutant, .needs = NVFATBIN, .promise = "Never recovers from one.")
+{
+    static bool is_spoiled;
+    unsigned major = 0, minor = 0;
+
+    OK(nvFatbinVersion(&major, &minor));
+    is_spoiled |= major == 0;
+    EXPECT(!is_spoiled);
+}
+
 TEST(runtime, sample, roughly_right, .promise = "Checks a result, but not exactly.")
 {
     int version = 0;

@@ -79,6 +79,13 @@ class Campaign(unittest.TestCase):
     def test_failure_in_a_spoiled_worker_does_not_verify(self):
         self.assertEqual(self.fate("nvrtcGetSupportedArchs"), "survived")
 
+    def test_a_crash_verifies_only_if_the_case_is_sound_without_the_mutant(self):
+        self.assertEqual(self.fate("nvrtcGetErrorString"), "caught")
+        self.assertEqual(self.fate("nvJitLinkVersion"), "survived")
+
+    def test_a_mutant_that_spoils_a_new_worker_is_caught(self):
+        self.assertEqual(self.fate("nvFatbinVersion"), "caught")
+
     def test_no_nvml_setting_is_a_mutant(self):
         forbidden = re.compile(r"nvml\w*?(Device|System|Unit|Vgpu\w*)(Set|Clear|Reset|Create)")
         fates = {row["fate"] for (name, *_), row in self.rows.items() if forbidden.match(name)}
@@ -156,7 +163,7 @@ class Campaign(unittest.TestCase):
 
     def test_report_lists_survivors(self):
         text = report(self.record).stdout
-        self.assertRegex(text, r"\| nvrtc \| \d+ \| 5 \| 2 \| 1 of 2 \(50.0%\)")
+        self.assertRegex(text, r"\| nvrtc \| \d+ \| 6 \| 3 \| 1 of 2 \(50.0%\)")
         self.assertIn("- nvrtcCompileProgram(numOptions)\n", text)
 
     def coverage(self, record):
@@ -165,14 +172,14 @@ class Campaign(unittest.TestCase):
 
     def test_api_coverage(self):
         nvrtc = self.coverage(self.record)
-        self.assertEqual((nvrtc["called"], nvrtc["verified"]), (5, 2))
+        self.assertEqual((nvrtc["called"], nvrtc["verified"]), (6, 3))
         self.assertIn("nvrtcGetSupportedArchs", nvrtc["not_verified"])
-        self.assertEqual(len(nvrtc["not_called"]), nvrtc["bound"] - 5)
+        self.assertEqual(len(nvrtc["not_called"]), nvrtc["bound"] - 6)
 
     def test_a_survey_claims_no_verification(self):
         mutate("--out", self.folder / "survey.jsonl", "--survey")
         nvrtc = self.coverage(self.folder / "survey.jsonl")
-        self.assertEqual(nvrtc["called"], 5)
+        self.assertEqual(nvrtc["called"], 6)
         self.assertNotIn("verified", nvrtc)
 
     def test_report_checks_the_list(self):
@@ -194,7 +201,7 @@ class Campaign(unittest.TestCase):
 
     def test_report_lets_another_machine_meet_a_need(self):
         excuses = self.folder / "needs.txt"
-        excuses.write_text("nvrtc*: needs a fan\ncu*: needs a fan\n")
+        excuses.write_text("nv*: needs a fan\ncu*: needs a fan\n")
         self.assertEqual(report(self.record, "--unverified", excuses).stderr, "")
 
     def test_a_campaign_that_runs_out_of_time_counts_only_what_it_began(self):

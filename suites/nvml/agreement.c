@@ -92,6 +92,18 @@ TEST(nvml, agreement, attribute, .needs = MONITOR, .over = {AXIS(shared_facts)},
     EXPECT_EQ(read_number(HERE, fact->function, fact->query), device_attribute(fact->attribute));
 }
 
+TEST(nvml, agreement, board_id, .needs = MONITOR, .traits = OBSERVED,
+     .promise = "The identifier of a board with one GPU is made of CUDA's PCI address.")
+{
+    const unsigned domain = (unsigned)device_attribute(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
+                   bus = (unsigned)device_attribute(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),
+                   device = (unsigned)device_attribute(CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID);
+
+    if (device_attribute(CU_DEVICE_ATTRIBUTE_MULTI_GPU_BOARD))
+        SKIP("needs a board with one GPU; found one with several");
+    EXPECT_EQ(NUMBER(nvmlDeviceGetBoardId), domain << 16 | bus << 8 | device);
+}
+
 TEST(nvml, agreement, cores, .needs = MONITOR,
      .promise = "The cores divide among CUDA's multiprocessors in whole warps.")
 {

@@ -14,6 +14,13 @@ TEST(nvml, power, limits_within_constraints, .needs = MONITOR,
     EXPECT_LE(NUMBER(nvmlDeviceGetEnforcedPowerLimit), most);
 }
 
+TEST(nvml, power, limit_implies_management, .needs = MONITOR,
+     .promise = "A GPU that has a power limit says that its power is managed.")
+{
+    EXPECT_GT(NUMBER(nvmlDeviceGetPowerManagementLimit), 0);
+    EXPECT_EQ(NUMBER(nvmlDeviceGetPowerManagementMode), NVML_FEATURE_ENABLED);
+}
+
 static unsigned long long energy_used(void)
 {
     unsigned long long millijoules = UNWRITTEN_64;

@@ -110,3 +110,13 @@ TEST(nvml, process, accounts_fit_their_buffer, .needs = MONITOR,
     QUERY(nvmlDeviceGetAccountingPids(nvml_device(), &count, ids));
     EXPECT_LE(count, capacity);
 }
+
+TEST(nvml, process, accounts_follow_the_mode, .needs = MONITOR,
+     .promise = "A process's account can be asked for only while accounting is on.")
+{
+    const unsigned mode = NUMBER(nvmlDeviceGetAccountingMode);
+    const struct status status = STATUS(nvmlDeviceGetAccountingStats(
+        nvml_device(), (unsigned)os_process_id(), OUTPUT(nvmlAccountingStats_t)));
+
+    EXPECT_EQ(status.code == NVML_ERROR_NOT_SUPPORTED, mode == NVML_FEATURE_DISABLED);
+}

@@ -17,6 +17,7 @@ NVML_QUERY = re.compile(
     r"nvml(Init|Shutdown|ErrorString|EventSet|SystemEventSet|Gpm(Sample|Metrics|Query)"
     r"|\w*RegisterEvents|[A-Za-z]*?(Get|Query|Is|OnSame|Validate)[A-Z])"
 )
+STATUS_IS_ANSWER = ("cudaGetLastError", "cudaPeekAtLastError")
 AFTER_THE_CALL = ("OUTPUT", "ERROR")
 
 
@@ -91,12 +92,13 @@ class Hook:
             for number, each in enumerate(self.changes, at + 1)
         ]
         status = {self.module.status: "(int)result_", "CUfileError_t": "(int)result_.err"}
+        refusal = "0" if self.function.name in STATUS_IS_ANSWER else status.get(result, "0")
         yield from (f"{c_type} {name}_copy;" for name, c_type in copies.items())
         yield f"{result} result_ = {{0}};"  # zero is success in every library
         yield f"if (is_active({at})) return result_;"
         yield from (step for after, step in steps if not after)
         yield from self.triggered_call() if self.triggers else [f"result_ = {self.call}"]
-        yield f"note_call({at}, {status.get(result, '0')});"
+        yield f"note_call({at}, {refusal});"
         yield from (step for after, step in steps if after)
         yield "return result_;"
 

@@ -68,14 +68,19 @@ static void check_family(bool runtime)
     style.calls_of_each = 16;
     style.times = 2000;
     try_in_lockstep(search, &style, seed);
+    expect_no_counterexamples(&search->found);
 
     style.subject = select_rows(style.subject, starts_no_graph, NULL);
     style.calls_of_each = 24;
     style.times = 0;
     style.showing = NOT_AT_ALL;
     style.has_second_thread = false;
-    try_for_leaks(search, &style, seed);
-    expect_no_counterexamples(&search->found);
+    expect_no_leak_in_sequence(search, &style, seed);
+}
+
+static bool has_driver_rows(void)
+{
+    return has_row(false, 0);
 }
 
 static bool has_runtime_rows(void)
@@ -83,7 +88,8 @@ static bool has_runtime_rows(void)
     return has_row(true, 0);
 }
 
-TEST(sequence, family, driver, .needs = GATES, .over = {COMPUTED_AXIS(family_name)}, .seconds = 60,
+TEST(sequence, family, driver, .needs = GATES, .over = {COMPUTED_AXIS(family_name)},
+     .where = has_driver_rows, .seconds = 60,
      .promise = "The driver's calls do what the model says, at every size, on any thread and on "
                 "several at once, and leak nothing.")
 {

@@ -282,6 +282,20 @@ TEST(sequences, pass, launches_follow_uploads, .promise = "Only in the same stre
     EXPECT_EQ(rule("cuGraphLaunch", on(SECOND)), ALLOWED);
 }
 
+TEST(sequences, pass, uploads_follow_launches, .promise = "And so does what comes after one.")
+{
+    start_with_objects();
+    EXPECT_EQ(rule("cuGraphCreate", on(0)), ALLOWED);
+    EXPECT_EQ(memset_node("cuGraphAddMemsetNode", 1, 0, 0, 7), ALLOWED);
+    EXPECT_EQ(rule("cuGraphInstantiateWithFlags", on(0)), ALLOWED);
+    EXPECT_EQ(rule("cuStreamWaitValue32", on(FIRST)), ALLOWED);
+    EXPECT_EQ(rule("cuGraphLaunch", on(FIRST)), ALLOWED);
+    EXPECT_EQ(set_bytes(SECOND, 7, 1, 9), RACES);
+    EXPECT_EQ(rule("cuGraphUpload", on(SECOND)), ALLOWED);
+    EXPECT_EQ(set_bytes(SECOND, 7, 1, 9), ALLOWED);
+    EXPECT(rule("cuStreamQuery", on(SECOND)) == ALLOWED && want.status == NOT_READY);
+}
+
 TEST(sequences, pass, captured_work_waits_for_a_launch, .promise = "And a loose branch loses it.")
 {
     start_with_objects();
@@ -318,18 +332,46 @@ TEST(sequences, pass, every_row_is_drawn, .promise = "A family's sequence has al
         const struct sequence *sequence = generate(family_name(family), 60, 0, family);
 
         EXPECT(is_allowed(sequence));
-        for (size_t i = 0; i < rows.count; i++) {
-            bool is_missing = is_in_family(rows.list[i], family_name(family));
-
-            for (size_t j = 0; is_missing && j < sequence->count; j++)
-                is_missing = sequence->calls[j].row != rows.list[i];
-            EXPECT_THAT(!is_missing, "no call is %s", rows.list[i]->make_text);
-        }
+        for (size_t i = 0; i < rows.count; i++)
+            if (is_in_family(rows.list[i], family_name(family)))
+                EXPECT_THAT(count_calls(sequence, rows.list[i]), "no call is %s",
+                            rows.list[i]->make_text);
     }
     machine.steers = true;
     printf("# %u driver functions, %u runtime functions\n", (unsigned)count_functions(rows, false),
            (unsigned)count_functions(rows, true));
     EXPECT_GE(count_functions(rows, false), 150);
+}
+
+static bool is_cheap_in_family(const struct row *row, const void *name)
+{
+    return is_in_family(row, name) && !(row->operation.traits & (COSTLY | VERY_COSTLY));
+}
+
+TEST(sequences, pass, thrift_starves_no_row,
+     .promise = "With few objects, each row still gets a good part of its calls.")
+{
+    enum { CALLS = 24 };
+    struct machine unsteered = machine;
+    struct style style = {.rows = all_rows(),
+                          .calls_of_each = CALLS,
+                          .largest = 4096,
+                          .showing = NOT_AT_ALL,
+                          .is_thrifty = true};
+
+    style.rows = select_rows(style.rows, is_possible, NULL);
+    unsteered.steers = false;
+    for (size_t family = 0; family_name(family); family++) {
+        style.subject = select_rows(style.rows, is_cheap_in_family, family_name(family));
+        for (uint64_t seed = 0; seed < 4; seed++) {
+            struct sequence *sequence = generate_sequence(&unsteered, &style, seed);
+
+            defer(free, sequence);
+            for (size_t i = 0; i < style.subject.count; i++)
+                EXPECT_THAT(count_calls(sequence, style.subject.list[i]) >= CALLS / 4,
+                            "seed %d starves %s", (int)seed, style.subject.list[i]->make_text);
+        }
+    }
 }
 
 static const char *file_of(const struct sequence *sequence)

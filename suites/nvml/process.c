@@ -118,5 +118,7 @@ TEST(nvml, process, accounts_follow_the_mode, .needs = MONITOR,
     const struct status status = STATUS(nvmlDeviceGetAccountingStats(
         nvml_device(), (unsigned)os_process_id(), OUTPUT(nvmlAccountingStats_t)));
 
+    KNOWN_DEPARTURE("disabled_accounts_are_not_found",
+                    mode == NVML_FEATURE_DISABLED && status.code == NVML_ERROR_NOT_FOUND);
     EXPECT_EQ(status.code == NVML_ERROR_NOT_SUPPORTED, mode == NVML_FEATURE_DISABLED);
 }

@@ -443,6 +443,35 @@ TEST(sequences, pass, captures_shrink_whole, .promise = "And steering keeps a de
     machine.steers = true;
 }
 
+static size_t count_graphs_in_shared_streams(const struct sequence *sequence)
+{
+    size_t count = 0;
+
+    for (const struct call *call = sequence->calls; call < sequence->calls + sequence->count;
+         call++) {
+        predictor *predict = call->row->operation.predict;
+
+        count += (predict == predict_graph_launch || predict == predict_upload) &&
+                 call->slot[STREAM_OBJECT] <= COMMON_STREAM &&
+                 call->slot[STREAM_OBJECT] != PER_THREAD_STREAM;
+    }
+    return count;
+}
+
+TEST(sequences, pass, graphs_keep_to_own_streams, .promise = "But only beside other sequences.")
+{
+    const struct machine alone = machine;
+
+    machine.features &= ~RUNS_ALONE;
+    const size_t in_lockstep = count_graphs_in_shared_streams(generate(NULL, 0, 3000, 1));
+    machine.features &= ~MAY_GATE;
+    const size_t beside_others = count_graphs_in_shared_streams(generate(NULL, 0, 3000, 1));
+    machine = alone;
+
+    EXPECT_GT(in_lockstep, 0);
+    EXPECT_EQ(beside_others, 0);
+}
+
 /* The printer. A cross-build for Windows has no compiler to run. */
 
 #ifndef _WIN32

@@ -43,7 +43,9 @@ TEST(nvml, field, power_limits, .needs = MONITOR,
 
     QUERY(nvmlDeviceGetPowerManagementLimitConstraints(nvml_device(), &least, &most));
     EXPECT_EQ(value_of(&fields[0]), most);
-    EXPECT_EQ(value_of(&fields[1]), NUMBER(nvmlDeviceGetPowerManagementLimit));
+    /* A request need not be the management limit: an H200 gave 200 W for one and 700 W for the
+     * other, and nvml.h does not tie them. It only keeps requests within the constraints. */
+    EXPECT_WITHIN(value_of(&fields[1]), least, most);
     EXPECT_EQ(value_of(&fields[2]), NUMBER(nvmlDeviceGetPowerManagementDefaultLimit));
     EXPECT_EQ(value_of(&fields[3]), least);
 }

@@ -250,12 +250,18 @@ TEST(sequences, pass, graphs_have_no_races, .promise = "No edit may leave two ri
     EXPECT(rule("cuGraphDestroyNode", (struct call){.node = 2}) == ALLOWED && want.answer == 3);
 }
 
-TEST(sequences, pass, executables_keep_their_work, .promise = "Until they are updated.")
+/* Its one node sets the first eight bytes to 7. */
+static void start_with_executable(void)
 {
     start_with_objects();
     EXPECT_EQ(rule("cuGraphCreate", on(0)), ALLOWED);
     EXPECT_EQ(memset_node("cuGraphAddMemsetNode", 1, 0, 0, 7), ALLOWED);
     EXPECT_EQ(rule("cuGraphInstantiateWithFlags", on(0)), ALLOWED);
+}
+
+TEST(sequences, pass, executables_keep_their_work, .promise = "Until they are updated.")
+{
+    start_with_executable();
     EXPECT_EQ(memset_node("cuGraphMemsetNodeSetParams", 1, 0, 0, 8), ALLOWED);
     EXPECT_EQ(*bytes_at(&model, BYTES, 7), tape(7));
     EXPECT_EQ(rule("cuGraphLaunch", on(FIRST)), ALLOWED);
@@ -271,10 +277,7 @@ TEST(sequences, pass, executables_keep_their_work, .promise = "Until they are up
 
 TEST(sequences, pass, launches_follow_uploads, .promise = "Only in the same stream, by themselves.")
 {
-    start_with_objects();
-    EXPECT_EQ(rule("cuGraphCreate", on(0)), ALLOWED);
-    EXPECT_EQ(memset_node("cuGraphAddMemsetNode", 1, 0, 0, 7), ALLOWED);
-    EXPECT_EQ(rule("cuGraphInstantiateWithFlags", on(0)), ALLOWED);
+    start_with_executable();
     EXPECT_EQ(rule("cuGraphUpload", on(FIRST)), ALLOWED);
     EXPECT_EQ(rule("cuGraphLaunch", on(SECOND)), RACES);
     EXPECT_EQ(want.rival, FIRST);
@@ -284,10 +287,7 @@ TEST(sequences, pass, launches_follow_uploads, .promise = "Only in the same stre
 
 TEST(sequences, pass, uploads_follow_launches, .promise = "And so does what comes after one.")
 {
-    start_with_objects();
-    EXPECT_EQ(rule("cuGraphCreate", on(0)), ALLOWED);
-    EXPECT_EQ(memset_node("cuGraphAddMemsetNode", 1, 0, 0, 7), ALLOWED);
-    EXPECT_EQ(rule("cuGraphInstantiateWithFlags", on(0)), ALLOWED);
+    start_with_executable();
     EXPECT_EQ(rule("cuStreamWaitValue32", on(FIRST)), ALLOWED);
     EXPECT_EQ(rule("cuGraphLaunch", on(FIRST)), ALLOWED);
     EXPECT_EQ(set_bytes(SECOND, 7, 1, 9), RACES);

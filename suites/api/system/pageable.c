@@ -1,15 +1,20 @@
-/* Kernels on memory that CUDA was never told about, where the device can reach it. */
+/* Kernels on the host's memory, even what CUDA was never told about if the device can reach it. */
 #include "fixtures/fixtures.h"
 
 /* Many pages, and a part of one. */
 enum { SIZE = (3 << 20) + 12 };
 
-TWIN_TEST(pageable, is_coherent, .needs = GPU, .attributes = {ATTRIBUTE(PAGEABLE_MEMORY_ACCESS)},
+TWIN_TEST(pageable, is_coherent, .needs = GPU, .over = {AXIS(host_memory)},
           .cites = "CUdevice_attribute:oy7po cudaDeviceAttr:dozxz",
-          .promise = "Kernels and the host take turns on unregistered memory, and each sees what "
-                     "the other wrote.")
+          .promise = "Kernels and the host take turns on host memory, locked or not, and each sees "
+                     "what the other wrote.")
 {
-    struct buffer *words = new_buffer(PAGEABLE, SIZE);
+    const enum memory kind = ROW(host_memory)->kind;
+
+    if (kind == PAGEABLE && !device_attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS))
+        SKIP("needs the device attribute PAGEABLE_MEMORY_ACCESS; found 0");
+
+    struct buffer *words = new_buffer(kind, SIZE);
     CUstream stream = new_stream();
 
     for (int turn = 0; turn < 3; turn++) {

@@ -132,6 +132,8 @@ TEST(nvml, platform, addressing_mode, .needs = MONITOR | ON_POSIX,
 
     QUERY(nvmlDeviceGetAddressingMode(nvml_device(), mode));
     EXPECT_LE(mode->value, NVML_DEVICE_ADDRESSING_MODE_ATS);
+    EXPECT_EQ(mode->value != NVML_DEVICE_ADDRESSING_MODE_NONE,
+              device_attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS));
     EXPECT_EQ(mode->value == NVML_DEVICE_ADDRESSING_MODE_ATS,
               device_attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES));
 }

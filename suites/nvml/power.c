@@ -14,6 +14,12 @@ TEST(nvml, power, limits_within_constraints, .needs = MONITOR,
     EXPECT_LE(NUMBER(nvmlDeviceGetEnforcedPowerLimit), most);
 }
 
+TEST(nvml, power, limit_bounds_the_enforced_one, .needs = MONITOR,
+     .promise = "Other limiters can only lower the power management limit.")
+{
+    EXPECT_LE(NUMBER(nvmlDeviceGetEnforcedPowerLimit), NUMBER(nvmlDeviceGetPowerManagementLimit));
+}
+
 TEST(nvml, power, limit_implies_management, .needs = MONITOR,
      .promise = "A GPU that has a power limit says that its power is managed.")
 {

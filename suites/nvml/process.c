@@ -122,3 +122,16 @@ TEST(nvml, process, accounts_follow_the_mode, .needs = MONITOR,
                     mode == NVML_FEATURE_DISABLED && status.code == NVML_ERROR_NOT_FOUND);
     EXPECT_EQ(status.code == NVML_ERROR_NOT_SUPPORTED, mode == NVML_FEATURE_DISABLED);
 }
+
+TEST(nvml, process, account_list_follows_the_mode, .needs = MONITOR,
+     .promise = "The accounted processes can be listed only while accounting is on.")
+{
+    const unsigned mode = NUMBER(nvmlDeviceGetAccountingMode);
+    unsigned count = NUMBER(nvmlDeviceGetAccountingBufferSize);
+    unsigned *ids = OUTPUTS(unsigned, count);
+    const struct status status = STATUS(nvmlDeviceGetAccountingPids(nvml_device(), &count, ids));
+
+    KNOWN_DEPARTURE("disabled_accounts_are_listed",
+                    mode == NVML_FEATURE_DISABLED && status.code == NVML_SUCCESS && count == 0);
+    EXPECT_EQ(status.code == NVML_ERROR_NOT_SUPPORTED, mode == NVML_FEATURE_DISABLED);
+}

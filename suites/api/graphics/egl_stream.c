@@ -153,6 +153,41 @@ TWIN_TEST(egl_stream, frames_go_round, .needs = GPU,
     }
 }
 
+static void expect_format_as_described(graphics_resource resource, struct frame presented)
+{
+    CUeglFrame *by_driver = GUARDED(CUeglFrame);
+    cudaEglFrame *by_runtime = GUARDED(cudaEglFrame);
+
+    TWIN(cuGraphicsResourceGetMappedEglFrame(by_driver, resource, 0, 0),
+         cudaGraphicsResourceGetMappedEglFrame(by_runtime, resource, 0, 0));
+    if (on_runtime()) {
+        const cudaEglFrame want = runtime_frame(presented);
+
+        EXPECT_EQ(by_runtime->eglColorFormat, want.eglColorFormat);
+        EXPECT_BYTES(&by_runtime->planeDesc[0].channelDesc, &want.planeDesc[0].channelDesc,
+                     sizeof(struct cudaChannelFormatDesc));
+    } else {
+        EXPECT_EQ(by_driver->eglColorFormat, driver_frame(presented).eglColorFormat);
+        EXPECT_EQ(by_driver->cuFormat, driver_frame(presented).cuFormat);
+    }
+}
+
+TWIN_TEST(
+    egl_stream, frame_keeps_its_format, .needs = GPU, .over = {AXIS(frame_kinds)},
+    .cites = "cudaEGL.h",
+    .promise = "The consumer's frame has the colour format and the channels of the producer's.")
+{
+    struct texels texels = new_texels(format_named("u8x4"), &shape);
+    const struct frame frame = new_frame(ROW(frame_kinds)->is_array, &texels);
+    struct pipeline *pipeline = new_pipeline(&consumer_kinds[0]);
+
+    present(&pipeline->producer, frame);
+    graphics_resource resource = acquire(&pipeline->consumer);
+    expect_format_as_described(resource, frame);
+    release(&pipeline->consumer, resource);
+    take_back(&pipeline->producer);
+}
+
 /* The calls may hold the stream or the host, so the gate opens by itself. */
 TWIN_TEST(egl_stream, consumer_waits_for_producer, .needs = GATES, .cites = "cudaEGL.h",
           .promise = "The consumer's stream waits for the work that came before the frame.")
@@ -185,6 +220,19 @@ TWIN_TEST(egl_stream, empty_stream_times_out, .needs = GPU, .cites = "cudaEGL.h"
 
     BOTH_FAIL(CUDA_ERROR_LAUNCH_TIMEOUT, EGLStreamConsumerAcquireFrame, &consumer->connection,
               resource, &consumer->stream, 1000);
+}
+
+TWIN_TEST(egl_stream, consumer_waits_for_its_timeout, .needs = GPU, .cites = "cudaEGL.h",
+          .promise = "The consumer gives up no sooner than its timeout, which is in microseconds.")
+{
+    enum { TIMEOUT_MILLISECONDS = 200, COARSEST_TICK_MILLISECONDS = 10 };
+    struct end *consumer = &new_pipeline(&consumer_kinds[0])->consumer;
+    void *resource = scratch(sizeof(graphics_resource));
+    const double start = os_now();
+
+    BOTH_FAIL(CUDA_ERROR_LAUNCH_TIMEOUT, EGLStreamConsumerAcquireFrame, &consumer->connection,
+              resource, &consumer->stream, TIMEOUT_MILLISECONDS * 1000);
+    EXPECT_GE((int)((os_now() - start) * 1000), TIMEOUT_MILLISECONDS - COARSEST_TICK_MILLISECONDS);
 }
 
 static const struct leaver {

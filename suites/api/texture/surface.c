@@ -111,6 +111,8 @@ TWIN_TEST(surface, reports_resource, .needs = GPU,
                   CU_RESOURCE_TYPE_ARRAY);
         EXPECT_EQ(on_runtime() ? (CUarray)runtime_got.res.array.array : got.res.array.hArray,
                   surfaces[i]->array->handle);
+        if (!on_runtime())
+            EXPECT_EQ(got.flags, 0);
     }
 }
 

@@ -147,6 +147,14 @@ static void enter_callers(struct inquiry *inquiry)
 
 /* The accounts */
 
+/* That a function crashed or hung once is no sign that it spoilt another test's results. */
+static void discount_stacks(struct inquiry *inquiry)
+{
+    for (size_t i = 0; i < inquiry->count; i++)
+        if (inquiry->symptoms[i].result->threads)
+            inquiry->suspects[inquiry->blamed[i]].failures--;
+}
+
 static double length_of_account(size_t failures, size_t passes)
 {
     double k = (double)failures, p = (double)passes;
@@ -252,6 +260,7 @@ static void find_shared_causes(struct inquiry *inquiry, const struct journal *jo
 
     count_passes_of_topics(inquiry, journal);
     enter_callers(inquiry);
+    discount_stacks(inquiry);
     for (int i = 0; i < MAX_SHARED_CAUSES && (taker = find_best_taker(inquiry, list)); i++)
         take(inquiry, taker, list);
     free(list);

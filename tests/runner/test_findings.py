@@ -100,6 +100,22 @@ class Grouping(FindingsTest):
             self.causes(results, **passed), [("cuMemcpyAtoH", 20), ("cuMemcpyHtoA", 20)]
         )
 
+    def test_a_crash_or_hang_does_not_take_the_wrong_results_beside_it(self):
+        wrong = wrong_bytes("cuLaunchKernel cuModuleLoadDataEx")
+        for status in ("crash", "timeout"):
+            results = many("ptx.random.wrong", 8, wrong) + many("ptx.random.right", 5, {}, "pass")
+            results += many("ptx.random.ends", 1, stuck("cuModuleLoadDataEx", "jit+0x1"), status)
+            self.assertEqual(
+                self.causes(results, cuLaunchKernel=5, cuModuleLoadDataEx=5),
+                [("cuModuleLoadDataEx", 1), (None, 8)],
+            )
+
+    def test_a_function_that_crashes_may_still_explain_many_topics(self):
+        results = many("driver.ends", 1, stuck("cuMemcpyDtoH", "libcuda+0x1"), "crash")
+        for i in range(6):
+            results += many(f"driver.t{i}", 4, wrong_bytes(f"cuDo{i}", "cuMemcpyDtoH"))
+        self.assertEqual(self.causes(results, cuMemcpyDtoH=2), [("cuMemcpyDtoH", 25)])
+
     def test_a_rare_call_does_not_split_a_cause(self):
         results = many("driver.a", 16, wrong_bytes("cuMemcpy3D"))
         results += many("driver.b", 6, wrong_bytes("cuMemcpy3D cuRare"))

@@ -26,8 +26,10 @@ extern "C" __global__ void use_heap(unsigned *result, unsigned size)
     free(const_cast<char *>(block));
 }
 
-// It prints nothing unless told to, which is enough to count as using printf.
-extern "C" __global__ void use_printf(unsigned *result, unsigned aloud)
+// Even with no lines to print, it counts as using printf.
+extern "C" __global__ void use_printf(unsigned *result, unsigned lines)
 {
-    *result = aloud ? printf("%u\n", aloud) : 0;
+    for (unsigned i = 0; i < lines; i++)
+        printf("%u\n", 7U);
+    *result = lines;
 }

@@ -80,21 +80,22 @@ TWIN_TEST(limit, bind_kernels_of_one_context, .needs = GPU, .device_mib = 4096,
     EXPECT_EQ(context_limit(CU_LIMIT_PRINTF_FIFO_SIZE), primary_fifo);
 }
 
-enum { PRINTING_BLOCKS = 400, PRINTING_THREADS = 256 };
+/* Few threads print. When more do so at once than the buffer holds lines, the kernel is so slow
+ * that the driver empties the buffer meanwhile, and on a busy GPU it outlasts the time limit. */
+enum { PRINTING_THREADS = 256, LINES_EACH = 400 };
 
 /* How many of one launch's lines reach standard output. */
 static size_t lines_kept_by(size_t fifo_size)
 {
     const char *path = scratch_path(text("%zu", fifo_size));
-    uint32_t digit = 7;
+    uint32_t lines = LINES_EACH;
 
     new_context(0);
     expect_granted(CU_LIMIT_PRINTF_FIFO_SIZE, fifo_size);
     CUdeviceptr result = new_device_memory(sizeof(uint32_t));
 
     EXPECT(freopen(path, "wb", stdout) != NULL);
-    LAUNCH(kernel(LIMITS_FILE, "use_printf"), NULL, PRINTING_BLOCKS, PRINTING_THREADS, &result,
-           &digit);
+    LAUNCH(kernel(LIMITS_FILE, "use_printf"), NULL, 1, PRINTING_THREADS, &result, &lines);
     synchronize_context();
     fflush(stdout);
     return file_image(path).size / strlen("7\n");
@@ -102,8 +103,8 @@ static size_t lines_kept_by(size_t fifo_size)
 
 CHILD(print_into_two_fifos, GPU)
 {
-    EXPECT_LT(lines_kept_by(MIB), PRINTING_BLOCKS * PRINTING_THREADS);
-    EXPECT_EQ(lines_kept_by(64 * (size_t)MIB), PRINTING_BLOCKS * PRINTING_THREADS);
+    EXPECT_LT(lines_kept_by(MIB), PRINTING_THREADS * LINES_EACH);
+    EXPECT_EQ(lines_kept_by(64 * (size_t)MIB), PRINTING_THREADS * LINES_EACH);
 }
 
 TWIN_TEST(

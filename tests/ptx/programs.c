@@ -151,6 +151,21 @@ TEST(programs, pass, shapes, .promise = "A shape follows values, and asks for al
     EXPECT(!has_shape(code, "neg.u32|neg.constant|ne|min.ones|min.conditional|min.looped"));
 }
 
+static bool branch_on_lop3_is_avoided(const char *comparison)
+{
+    return has_shape(
+        text("lop3.b32 x,a,b,c,0xb2; setp.%s p,x,0; @p bra L0; not.b32 r,d; L0:", comparison),
+        crashing_shapes);
+}
+
+TEST(programs, pass, crashing_shapes_hold_for_either_sign,
+     .promise = "A branch on whether lop3 gave 0 is avoided, whatever the comparison's sign.")
+{
+    EXPECT(branch_on_lop3_is_avoided("ne.u32"));
+    EXPECT(branch_on_lop3_is_avoided("eq.s32"));
+    EXPECT(!branch_on_lop3_is_avoided("lt.s32"));
+}
+
 static const struct fact_example {
     const char *name, *with, *without; /* the name is the fact */
 } fact_examples[] = {

@@ -162,8 +162,7 @@ TEST(device, atomic, with_host, .needs = GPU, .from_ptx = true, .over = {AXIS(sh
      .promise = "The host and a kernel can count in one word at the same time.")
 {
     const unsigned threads = 64, most_host_turns = 100000;
-    if (!device_attribute((CUdevice_attribute)ROW(shared_with_host)->need.id))
-        SKIP("needs the device attribute %s", ROW(shared_with_host)->need.name);
+    require_attribute(ROW(shared_with_host)->need);
     struct buffer *counter = new_buffer(ROW(shared_with_host)->memory, sizeof(uint32_t));
     CUstream stream = new_stream();
     unsigned turns = 200, host_turns = 0;

@@ -11,8 +11,8 @@ TWIN_TEST(pageable, is_coherent, .needs = GPU, .over = {AXIS(host_memory)},
 {
     const enum memory kind = ROW(host_memory)->kind;
 
-    if (kind == PAGEABLE && !device_attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS))
-        SKIP("needs the device attribute PAGEABLE_MEMORY_ACCESS; found 0");
+    if (kind == PAGEABLE)
+        REQUIRE_ATTRIBUTE(PAGEABLE_MEMORY_ACCESS);
 
     struct buffer *words = new_buffer(kind, SIZE);
     CUstream stream = new_stream();
